@@ -1,0 +1,1 @@
+"""Getting data in: downloads, the one table reader, images and item sets."""

@@ -1,0 +1,1 @@
+"""Getting results in and out: the AI4Fire release, outside predictions, exports."""

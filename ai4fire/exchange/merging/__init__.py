@@ -1,0 +1,1 @@
+"""Joining runs. Each module settles one kind of thing: items, systems, or paid calls."""

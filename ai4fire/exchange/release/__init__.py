@@ -1,0 +1,1 @@
+"""The AI4Fire paper's release, read into an ordinary run."""

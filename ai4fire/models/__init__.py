@@ -1,0 +1,1 @@
+"""Talking to models: the two transports, prices, the tool loop and the simulated model."""

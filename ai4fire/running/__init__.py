@@ -1,0 +1,1 @@
+"""Manifest -> items -> what remains to ask -> stored replies."""

@@ -1,0 +1,1 @@
+"""Monotonic and map evaluation: pure functions on arrays."""

@@ -1,0 +1,1 @@
+"""The built-in checks. Each loads through the `ai4fire.audits` entry points."""

@@ -1,0 +1,1 @@
+"""The statistics and plots that the checks share."""

@@ -1,0 +1,1 @@
+"""Shared pieces of the tests: loopback servers and generated runs."""
