@@ -73,7 +73,7 @@ def _limits(extremes: Sequence[Extreme], side: str, thresholds: Sequence[float])
     sets = np.split(order, np.flatnonzero(np.diff(values[order]) > 2 * TOLERANCE) + 1)
     shared = {pile.first for pile in piles(values[[same[0] for same in sets]], np.array([*map(len, sets)]), 0)}
     for number, same in enumerate(sets):
-        frames = [extremes[place] for place in sorted(same)]
+        frames = [extremes[place] for place in sorted(same.tolist())]
         value, pixels = round(frames[0].value, 3), [frame.pixels for frame in frames]
         across = number in shared or len(frames) >= max(3, len(extremes) / 3)
         piled = [frame.pixels for frame in frames if frame.piled]

@@ -55,7 +55,7 @@ def _digest(body: str) -> str | None:
         return None
 
 
-def _against_calls(run: "Run", task: str) -> tuple[int, list[str]]:
+def _against_calls(run: Run, task: str) -> tuple[int, list[str]]:
     compared, differing = 0, []
     whole = {key for (key,) in run.db.execute("SELECT key FROM calls JOIN requests ON hash = request")}
     for attempt in run.attempts(task):

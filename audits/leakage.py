@@ -62,7 +62,7 @@ def _views(column: Column, labels: Labels) -> Iterator[View]:
         yield from (("category", found, None) for found in labels.by_category(column.codes, levels))
     if column.kind == "text" and levels > MOST_CLASSES and 1 < len(_wording(column.levels[:1000]).levels) <= 50:
         wording = _wording(column.levels)
-        codes = np.append(wording.codes, -1)[column.codes]
+        codes = np.concatenate([wording.codes, [-1]])[column.codes]
         yield from (("wording", found, None) for found in labels.by_category(codes, len(wording.levels)))
 
 

@@ -1,6 +1,5 @@
 """Images that are missing or corrupt, links that lead nowhere, and questions tied to no media. Nothing is fetched."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -75,8 +74,7 @@ def _link_fault(data: Data) -> Callable[[str], str]:
         if folder is None or REFERENCE.fullmatch(link):
             return ""
         path = folder / link.replace("\\", "/")
-        # Unlike pathlib, this says no to a name that is too long.
-        return "missing" if not os.path.exists(path) else "" if path.stat().st_size or path.is_dir() else "empty"  # noqa: PTH110
+        return "missing" if not path.exists() else "" if path.stat().st_size or path.is_dir() else "empty"
 
     return fault
 

@@ -46,7 +46,7 @@ def _manifest(folder: Path) -> dict[str, str | None]:
         json.loads(
             (folder / MANIFEST).read_bytes() if (folder / MANIFEST).is_file() else "{}", object_hook=entries.append
         )
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{folder / MANIFEST}: is no longer valid JSON. Restore it, or move it away.") from None
     return {str(entry["path"]).replace("\\", "/"): entry.get("sha256") for entry in entries if "path" in entry}
 
@@ -86,7 +86,7 @@ def _agrees(published: float, value: float | None) -> bool:
     return value is not None and abs(value - published) <= 0.5 * 10 ** -max(decimals, FEWEST_DECIMALS) + 1e-9
 
 
-def _scores(run: "Run", task: str, published: Sequence[Entry]) -> Finding:
+def _scores(run: Run, task: str, published: Sequence[Entry]) -> Finding:
     from ai4fire.scoring.rows import score_rows
     from ai4fire.scoring.sheet import Rules, load_sheet
 

@@ -22,7 +22,7 @@ def find(data: Data) -> Iterator[Finding]:
             yield from _in_task(run, record)
 
 
-def _in_task(run: "Run", record: "TaskRecord") -> Iterator[Finding]:
+def _in_task(run: Run, record: TaskRecord) -> Iterator[Finding]:
     from ai4fire.scoring.sheet import read_attempt
 
     task = load_task(record.plugin, record.shared)

@@ -85,7 +85,7 @@ def _has_patch(rule: Rule, label: Column, rows: Array, columns: int) -> bool:
         return True
     for number, clause in enumerate(rule.clauses):
         left, taken = deciding >= number, int((deciding == number).sum())
-        luck = log_choose((classes[left] == clause.gives).sum(), taken) - log_choose(left.sum(), taken)
+        luck = log_choose(int((classes[left] == clause.gives).sum()), taken) - log_choose(int(left.sum()), taken)
         if adjusted(luck, 2 * columns) > SURE:
             return True
     return False

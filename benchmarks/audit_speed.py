@@ -21,7 +21,7 @@ def write_table(path, rows):
     columns = {
         "id": [f"row-{number}" for number in range(rows)],
         "group": group,
-        "day": np.datetime64("2000-01-01") + group // 5,
+        "day": np.datetime64("2000-01-01") + (group // 5).astype("timedelta64[D]"),
         "split": np.where(group < 0.8 * group.max(), "train", "test"),
         "fuel": random.choice(["grass", "brush", "timber"], rows),
         "leak": label * random.lognormal(5, 1, rows).round(),

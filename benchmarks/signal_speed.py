@@ -30,7 +30,7 @@ def generated(days, zones, fires_by_level, seed=0):
         0.7 * spells(random, days, 1) + 0.7 * spells(random, days, zones), (-0.8, 0.1, 0.9, 1.7)
     ).ravel()
     fires = random.poisson(fires_by_level[level] * np.exp(0.6 * spells(random, days, zones).ravel() - 0.18))
-    date = np.repeat(np.datetime64("2020-01-01") + np.arange(days), zones)
+    date = np.repeat(np.datetime64("2020-01-01") + np.arange(days).astype("timedelta64[D]"), zones)
     return level.astype(float), fires.astype(float), np.tile(np.arange(zones), days), date
 
 

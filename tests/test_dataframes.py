@@ -1,5 +1,7 @@
 """The Python twins take a DataFrame wherever they take a table. The data are the generated examples."""
 
+import inspect
+
 import pandas as pd
 import pytest
 
@@ -35,3 +37,8 @@ def test_predictions_and_exclusions(folder, tmp_path):
     scores = ai4fire.score(tmp_path, exclude=items[["item_id"]].head(2), metric="headline")
     (level,) = scores.query("system == 'oracle' and versus_system.isna()").to_dict("records")
     assert (level["value"], level["items"]) == (1, len(items) - 2)
+
+
+@pytest.mark.parametrize("name", sorted(set(ai4fire.__all__) - {"InputError"}))
+def test_a_notebook_can_show_each_signature(name):
+    assert inspect.signature(getattr(ai4fire, name)).return_annotation is not inspect.Signature.empty

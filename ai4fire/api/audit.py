@@ -24,7 +24,7 @@ ACCEPTED = "ai4fire-accepted.json"
 
 
 def audit(
-    files: "TableOrPath | Sequence[TableOrPath]",
+    files: TableOrPath | Sequence[TableOrPath],
     label: str | None = None,
     *,
     group: str | None = None,
@@ -79,7 +79,7 @@ def audit(
 
 def audit_task(
     task: str,
-    source: "TableOrPath | None" = None,
+    source: TableOrPath | None = None,
     *,
     options: Mapping[str, Any] | None = None,
     accept: Names = (),

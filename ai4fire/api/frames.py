@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TableOrPath: TypeAlias = "Path | str | pd.DataFrame"
+type TableOrPath = Path | str | pd.DataFrame
 
 
 def frame(rows: Iterable[Mapping[str, Any]], **attrs: Any) -> "pd.DataFrame":

@@ -36,7 +36,7 @@ def maps(
     file: Path | str,
     *,
     index: str | Path | Sequence[str | Path] = (),
-    fires: "TableOrPath | None" = None,
+    fires: TableOrPath | None = None,
     scale: float | Sequence[float] = (),
     mask: str | Path | None = None,
     classes: str | None = None,

@@ -39,7 +39,7 @@ def signal(
     zone: str | None = None,
     date: str = "date",
     scale: str | Sequence[str] = (),
-    incidents: "TableOrPath | None" = None,
+    incidents: TableOrPath | None = None,
     incident_zone: str | None = None,
     incident_date: str | None = None,
     allow_no_zeros: bool = False,
@@ -149,7 +149,8 @@ def _cuts(text: str | None) -> Floats | None:
 
 def _periods(panel: Panel, period: Period, by_year: bool) -> dict[int | None, NDArray[np.bool_]]:
     """The rows to score, together and for each year. The rest still serve the two rules as history."""
-    scored = np.isfinite([signal.level for signal in panel.signals.values()]).any(axis=0) & period.holds(panel.date)
+    levels = np.array([signal.level for signal in panel.signals.values()])
+    scored = np.isfinite(levels).any(axis=0) & period.holds(panel.date)
     year = baselines.year_of(panel.date)
     return {None: scored} | {int(each): scored & (year == each) for each in np.unique(year[scored]) if by_year}
 

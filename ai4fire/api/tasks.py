@@ -25,7 +25,7 @@ def fetch(task: str | Sequence[str], *, options: Mapping[str, Any] | None = None
 
 def build(
     task: str,
-    source: "TableOrPath | None" = None,
+    source: TableOrPath | None = None,
     out: Path | str | None = None,
     *,
     options: Mapping[str, Any] | None = None,

@@ -24,7 +24,7 @@ class Column:
     doubt: str = ""  # what the reading had to assume
 
     @classmethod
-    def of_numbers(cls, name: str, values: Array, kind: Kind = "number") -> "Column":
+    def of_numbers(cls, name: str, values: Array, kind: Kind = "number") -> Column:
         present = np.isfinite(values)
         levels, places = np.unique(values[present], return_inverse=True)
         codes = np.full(len(values), -1, np.int32)
@@ -32,7 +32,7 @@ class Column:
         return cls(name, kind, levels, codes)
 
     @classmethod
-    def of_values(cls, name: str, values: Sequence[Any]) -> "Column":
+    def of_values(cls, name: str, values: Sequence[Any]) -> Column:
         """Numbers if all are numbers, else text."""
         if all(value is None or (isinstance(value, int | float) and not isinstance(value, bool)) for value in values):
             return cls.of_numbers(name, np.array(values, float))
@@ -55,7 +55,7 @@ class Column:
         """A float per row, NaN where missing."""
         return np.asarray(np.append(self.levels, np.nan)[self.codes])
 
-    def show(self, code: int) -> str:
+    def show(self, code: int | np.integer) -> str:
         return str(self.levels[code]) if self.kind == "text" else self.spell(self.levels[code])
 
     def spell(self, value: float) -> str:

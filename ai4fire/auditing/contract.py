@@ -69,7 +69,7 @@ class Data:
     items: Sequence[Item] = ()
     arms: Sequence[str] = ()
     render: Callable[[Item, str], str] | None = None  # (item, arm) -> the prompt's text
-    run: "Run | None" = None
+    run: Run | None = None
 
     def columns(self, names: Iterable[str] | None = None) -> list[Column]:
         """Those of the named columns that exist; by default the inputs."""

@@ -1,6 +1,7 @@
 """Finding checks through their entry points, and running them."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -49,7 +50,7 @@ def run_checks(data: Data, audits: Iterable[Audit]) -> list[Finding]:
 def _findings(data: Data, audit: Audit) -> Iterator[Finding]:
     check = load_check(audit.check)
     try:
-        inspect.signature(check.find).bind(data, **audit.settings)
+        inspect.signature(check.find, annotation_format=Format.FORWARDREF).bind(data, **audit.settings)
     except TypeError as error:
         raise InputError(f"The settings of the check '{audit.check}' do not fit: {error}.") from None
     if check.reads_source and data.source is None:

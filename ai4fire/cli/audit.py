@@ -122,7 +122,7 @@ def _thresholds(written: list[str]) -> dict[str, list[float]]:
     return cuts
 
 
-def _finish(frame: "pd.DataFrame", out: Path | None, json: bool) -> None:
+def _finish(frame: pd.DataFrame, out: Path | None, json: bool) -> None:
     from ai4fire.reporting.audit import print_findings
     from ai4fire.reporting.terminal import note
 

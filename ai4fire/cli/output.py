@@ -37,5 +37,5 @@ def print_json(value: Any) -> None:
     sys.stdout.buffer.write(orjson.dumps(value, default=str, option=options))
 
 
-def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
+def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")

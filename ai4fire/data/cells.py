@@ -97,7 +97,7 @@ def read_date(cell: str, day_first: bool = False) -> datetime | None:
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))
         if _MONTH.search(cell):
             return _worded_date(cell)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise ValueError("is not a date; write it as YYYY-MM-DD")
 

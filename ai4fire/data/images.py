@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -23,9 +23,6 @@ MAX_PIXELS = 64_000_000
 MAX_BYTES = 64 * 2**20
 MAX_THREADS = 8
 REFERENCE = re.compile(r"image:([0-9a-f]{64}\.(?:jpeg|png|webp|gif))")
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 def keep_image(content: bytes, kind: str = "jpeg") -> str:
@@ -75,7 +72,7 @@ def read_image_file(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def decode_image(content: bytes, name: object) -> "Image":
+def decode_image(content: bytes, name: object) -> Image:
     """Decode the whole image, so that an empty, cut or oversized one is named now."""
     import PIL.Image
 
@@ -90,12 +87,12 @@ def decode_image(content: bytes, name: object) -> "Image":
         raise InputError(
             f"{name}: has more than {MAX_PIXELS // 10**6} million pixels, the limit for an image."
         ) from None
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         raise InputError(f"{name}: is not an image, or is corrupt or cut short.") from None
     return image
 
 
-def encode_jpeg(image: "Image", quality: int) -> bytes:
+def encode_jpeg(image: Image, quality: int) -> bytes:
     buffer = io.BytesIO()
     image.info.clear()  # a camera's comment may spell the time
     image.save(buffer, "JPEG", quality=quality)
@@ -126,7 +123,7 @@ def prepare_once(recipe: object, prepare: Callable[[], dict[str, Any]]) -> dict[
     return prepared
 
 
-def in_threads(work: Callable[[Key], Value], keys: Iterable[Key]) -> dict[Key, Value]:
+def in_threads[Key, Value](work: Callable[[Key], Value], keys: Iterable[Key]) -> dict[Key, Value]:
     """`work` once for each distinct key. Pillow frees the interpreter; a thread holds one image at a time."""
     distinct = list(dict.fromkeys(keys))
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:

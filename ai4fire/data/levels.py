@@ -129,7 +129,8 @@ def _inferred(table: Table, column: str, values: Floats) -> Signal:
         first = min(low, 1)
         last = max(high, first + USUAL_LEVELS - 1)
         # With neither a 0 nor a 5, the scale may be 0 to 4 or 1 to 5. The monotonic scores are the same in both.
-        return Signal(values - first, [f"{n:g}" for n in np.arange(first, last + 1)], low == 0 or high >= USUAL_LEVELS)
+        certain = bool(low == 0 or high >= USUAL_LEVELS)
+        return Signal(values - first, [f"{n:g}" for n in np.arange(first, last + 1)], certain)
     few = whole and len(seen) <= MAX_LEVELS
     if few and low >= 0 and len(seen) > 2 and not np.ptp(steps):
         return _spread(values, low, high, len(seen))

@@ -14,7 +14,9 @@ YEARS, DAYS = (2021, 2022, 2023), 91
 def sample_tables() -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fires follow a hidden dryness. `danger` (0 to 4) reads it well, and `old_index` (words) poorly."""
     random = np.random.default_rng(0)
-    dates = np.concatenate([np.datetime64(f"{year}-06-21") + np.arange(DAYS) for year in YEARS])
+    dates = np.concatenate(
+        [np.datetime64(f"{year}-06-21") + np.arange(DAYS).astype("timedelta64[D]") for year in YEARS]
+    )
     season = np.tile(np.sin(np.linspace(0, np.pi, DAYS)) - 0.6, len(YEARS))[:, None]
     dryness = (season + 0.6 * _spells(random, len(dates), 1) + 0.9 * _spells(random, len(dates), len(ZONES))).ravel()
     proneness = np.tile(np.linspace(-0.5, 0.3, len(ZONES)), len(dates))

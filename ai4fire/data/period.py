@@ -18,7 +18,7 @@ class Period:
     months: tuple[int, ...] = tuple(range(1, 13))
 
     @classmethod
-    def parse(cls, start: str | date | None, end: str | date | None, months: str | None = None) -> "Period":
+    def parse(cls, start: str | date | None, end: str | date | None, months: str | None = None) -> Period:
         ranges = whole_numbers(months or "1-12", "--months")
         if any(low < 1 or high > 12 for low, high in ranges):
             raise InputError(f"--months: '{months}' goes outside 1 to 12.")

@@ -3,17 +3,14 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from ai4fire.errors import InputError
 from ai4fire.task import Inputs
 
 MAX_BYTES = 2**28
 
-T = TypeVar("T")
 
-
-def read_released(path: Path, read: Callable[[Inputs], T | None]) -> list[T]:
+def read_released[T](path: Path, read: Callable[[Inputs], T | None]) -> list[T]:
     """What `read` makes of each line; None passes a line over. A missing or mistyped field names its line."""
     if not path.is_file():
         raise InputError(f"{path}: no such file.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +20,12 @@ from ai4fire.data.formats import read_records
 from ai4fire.data.formats.records import Records, Request
 from ai4fire.errors import InputError, some, suggest
 
-T = TypeVar("T")
 _TOTAL = re.compile(r"(totals?|sum|grand ?total)(?: \(.*\))? ?:?", re.I)
 
 
 def read_table(
     path: Path | str, required: Sequence[str] = (), *, optional: Iterable[str] | None = None, sheet: str | None = None
-) -> "Table":
+) -> Table:
     """Read CSV (any usual separator, plain or gzipped), xlsx, JSONL, Parquet or SQLite.
 
     Columns are found whatever their case, spacing and punctuation. Titles above the header, empty rows, repeated
@@ -169,7 +168,7 @@ class Table:
                 return None if np.isinf(values).any() else values
         return None
 
-    def _votes(self, column: str, allowed: Callable[[str], set[T]], pattern: str) -> tuple[set[T], list[str]]:
+    def _votes[T](self, column: str, allowed: Callable[[str], set[T]], pattern: str) -> tuple[set[T], list[str]]:
         """The conventions that cells matching the pattern insist on, and the cells that allow either."""
         distinct = pc.unique(self.arrow(column))
         first: dict[T, str] = {}

@@ -58,7 +58,7 @@ def _shown(task: Task, record: TaskRecord, arm: str, items: Sequence[Item]) -> I
     def text(inputs: Inputs) -> str | None:
         try:
             return "\n\n".join(map(text_of, prompter.messages(how, inputs)))
-        except (InputError, LookupError):
+        except InputError, LookupError:
             return None
 
     asked = [item for item in items if item.arms is None or arm in item.arms]

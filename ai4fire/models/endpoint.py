@@ -54,7 +54,7 @@ class Endpoint:
             raise http_failure(response.status, self._scrub_error(text), response.headers)
         try:
             reply = read_completion(json.loads(self._scrub_reply(text)))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise Failure(Cause.LOST, f"the reply is no chat completion: {self._scrub_error(text)}") from None
         reply.params = sent
         return reply

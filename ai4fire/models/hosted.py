@@ -74,7 +74,7 @@ class Hosted:
         completion = self._scrub_reply(json.dumps(response.model_dump(warnings=False), default=str))
         try:
             reply = read_completion(json.loads(completion))
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise Failure(Cause.LOST, "the reply holds no finished choice") from None
         if calls:
             _restore(reply, *calls[-1])

@@ -25,7 +25,7 @@ class Simulated:
         seen = Seen(text, [*map(image_path, images_in(request))], tools, results, chance(self._name, text))
         try:
             said = await asyncio.to_thread(task.sample.reply, seen) if seen.images else task.sample.reply(seen)
-        except (LookupError, AttributeError, TypeError, ValueError):  # a user's own template
+        except LookupError, AttributeError, TypeError, ValueError:  # a user's own template
             said = "I cannot tell: the simulated model knows only this task's own prompts."
         usage = {"prompt_tokens": input_tokens(request), "completion_tokens": len(str(said)) // 4 + 1}
         reply = Reply(served_model=SIMULATED, usage=usage, params=params, finish_reason="stop")

@@ -15,7 +15,7 @@ NUMBERED = (24, 16)  # lines and columns; beyond that the colours read better, a
 
 
 def draw_accuracy_grid(
-    figure: "Figure", results: Results, field: str, right: Callable[[Answers], Array], order: Sequence[str] = ()
+    figure: Figure, results: Results, field: str, right: Callable[[Answers], Array], order: Sequence[str] = ()
 ) -> bool:
     """A line per system and arm, and a column per value of the items' `field`, in `order` or alphabetically."""
     arms = [arm for _, arm in results.answers]

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 class Question(NamedTuple):
     """One item in one arm. Every model is asked the same."""
 
-    script: "Script"
+    script: Script
     arm: str
     item: Item
     fingerprint: str

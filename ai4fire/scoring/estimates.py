@@ -103,7 +103,8 @@ def estimate(metric: Metric, entry: Entry, subset: Subset) -> Estimate | None:
                 top[held] += measured.top
                 bottom[held] += measured.bottom
                 times[held] += 1
-                counted[held] |= measured.bottom if np.asarray(measured.bottom).dtype == bool else True
+                weights = np.asarray(measured.bottom)
+                counted[held] |= weights if weights.dtype == bool else True
                 if len(held) == size:
                     found.by_repeat.append(float(np.sum(measured.top) / np.broadcast_to(measured.bottom, size).sum()))
             elif measured and len(held) == size:

@@ -71,7 +71,8 @@ def median(answers: Answers, values: Array, *, items: Array | bool = True) -> We
         seen = _running_sum(counted(counts))
         half = seen[-1] / 2
         below, above = (seen < half).sum(axis=0), np.minimum((seen <= half).sum(axis=0), len(levels) - 1)
-        return np.where(half > 0, (levels[below] + levels[above]) / 2, np.nan)
+        middle: Array = np.where(half > 0, (levels[below] + levels[above]) / 2, np.nan)
+        return middle
 
     return Weighted(compute, items=items)
 

@@ -52,7 +52,7 @@ class Entry:
     marks: list[list[Mark]]  # by item, then by repeat; failed calls have none
     failed: int = 0
     prompts: dict[int, str] = field(default_factory=dict)  # by item, a hash of how it was asked
-    published: "Entry | None" = None  # an imported system under the paper's rules
+    published: Entry | None = None  # an imported system under the paper's rules
     falls_back: bool = False
 
     @property

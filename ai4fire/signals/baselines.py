@@ -31,7 +31,7 @@ def year_of(date: Dates) -> Ints:
 def week_of_year(date: Dates) -> Ints:
     """The ISO week, counted from 0."""
     day = date.astype("datetime64[D]")
-    thursday = day - (day.astype(np.int64) + 3) % 7 + 3
+    thursday = day + (3 - (day.astype(np.int64) + 3) % 7).astype("timedelta64[D]")
     week: Ints = (thursday - thursday.astype("datetime64[Y]")).astype(np.int64) // 7
     return week
 
@@ -59,6 +59,6 @@ def week_max_of_earlier_years(values: Floats, zone: Ints, date: Dates) -> Floats
 
 
 def _highest(values: Floats, cell: Ints, training: NDArray[np.bool_]) -> Floats:
-    highest = np.full(cell.max() + 1, np.nan)
+    highest: Floats = np.full(int(cell.max()) + 1, np.nan)
     np.fmax.at(highest, cell[training], values[training])
     return highest[cell]

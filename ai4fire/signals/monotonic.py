@@ -171,7 +171,8 @@ class Response:
             return np.full(len(self.rows), np.nan)
         coefficients = self._fit(self._effects.products(np.ones((1, self.blocks))))[0][0] * self._unit
         effects = (self._outcome - coefficients[: len(self._basis)] @ self._basis)[linked[self._level]].mean()
-        return np.where(linked, self._anchors @ coefficients + effects, np.nan)
+        curve: Floats = np.where(linked, self._anchors @ coefficients + effects, np.nan)
+        return curve
 
 
 def _year_indicators(date: NDArray[np.datetime64]) -> Floats:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 PANELS = {"closed-form": "Closed-form questions", "rest": "The other questions"}
 
 
-def _draw(figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _draw(figure: matplotlib.figure.Figure, results: Results) -> bool:
     from ai4fire.reporting.style import GREY, MARKERS
 
     rows = [

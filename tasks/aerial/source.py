@@ -60,7 +60,7 @@ def files_in(source: Path) -> Iterator[list[File]]:
         return
     try:
         archive = zipfile.ZipFile(source)
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         cause = "is neither a folder nor a whole zip file" if source.exists() else "no such folder or zip"
         raise InputError(f"{source}: {cause}. {HOW_TO_GET_FRAMES}") from None
     with archive:

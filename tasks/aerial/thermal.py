@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from ai4fire.task import Array, Inputs
 STATISTICS = ("min", "max", "mean", "std", "top3_mean", "pct_over_200", "pct_over_400")
 FINGERPRINT_TOLERANCE = 0.0015  # one step in the third decimal
 QUALITY = 92
-
-Key = TypeVar("Key")
 
 
 def read_celsius(content: bytes, name: object) -> Array:
@@ -51,7 +48,7 @@ def false_colour(celsius: Array) -> bytes:
     return encode_jpeg(Image.fromarray(colormaps["inferno"](scaled, bytes=True)[..., :3]), QUALITY)
 
 
-class Fingerprints(Generic[Key]):
+class Fingerprints[Key]:
     """Finds frames by their temperatures. FLAME 3's public subset is renumbered, so a number finds the wrong one."""
 
     def __init__(self, summaries: Mapping[Key, Inputs]) -> None:

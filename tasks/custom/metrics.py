@@ -19,7 +19,7 @@ def _root_mean_square(answers: Answers) -> Weighted:
 
 
 def _within_tolerance(answers: Answers) -> Ratio:
-    close = np.array([*map(within, answers.value, answers.reference, answers.items)])
+    close = np.array([*map(within, answers.value, answers.reference, answers.items, strict=True)])
     return among(
         np.array([item.meta.get("tolerance") is not None for item in answers.items]), close & answered(answers)
     )

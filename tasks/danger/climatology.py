@@ -32,7 +32,7 @@ def normals(training: Samples, scored: Samples) -> tuple[dict[str, Normals], lis
 
 def _monthly_sums(samples: Samples) -> Iterator[tuple[int, Array, Array]]:
     """Each month, the samples with days in it, and those days' count, sum and sum of squares for each driver."""
-    months = months_of(samples.window_end[:, None] + np.arange(1 - WINDOW_DAYS, 1))
+    months = months_of(samples.window_end[:, None] + np.arange(1 - WINDOW_DAYS, 1).astype("timedelta64[D]"))
     for number in np.unique(months).tolist():
         rows = np.flatnonzero((months == number).any(axis=1))
         values = np.where(months[rows, None] == number, samples.daily[rows], np.nan)

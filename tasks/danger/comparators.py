@@ -12,7 +12,7 @@ from .drivers import PRINTED_FIGURES, features, month, significant, summarize
 from .source import Samples, months_of
 
 FEWEST_OF_EACH_LABEL = {"training": 20, "validation": 5}
-PENALTIES = (0.01, 0.1, 1.0)  # scikit-learn's C
+PENALTIES = (100.0, 10.0, 1.0)  # scikit-learn's alpha
 LEAVES = (7, 31)
 MOST_ROUNDS = 600
 PATIENCE = 30
@@ -33,7 +33,7 @@ class Training:
     splits: Mapping[str, tuple[Array, Array]]  # "training" and "validation" -> (features, labels)
 
     @classmethod
-    def of(cls, training: Samples, validation: Samples, rate: float) -> "Training":
+    def of(cls, training: Samples, validation: Samples, rate: float) -> Training:
         splits = {"training": _labelled(training), "validation": _labelled(validation)}
         months = splits["training"][0][:, -1]
         return cls(rate, {int(each): float(training.fire[months == each].mean()) for each in set(months)}, splits)
@@ -87,7 +87,7 @@ def _logistic(cells: Sequence[Inputs], training: Training | None) -> list[float]
 
     prepare = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
     known, held = prepare.fit_transform(known), prepare.transform(held)
-    models = [LogisticRegression(C=penalty, solver="newton-cholesky").fit(known, labels) for penalty in PENALTIES]
+    models = [LogisticRegression(alpha=penalty, solver="newton-cholesky").fit(known, labels) for penalty in PENALTIES]
     best = min(models, key=lambda model: log_loss(held_labels, model.predict_proba(held)))
     return [float(value) for value in best.predict_proba(prepare.transform(features(cells)))[:, 1]]
 

@@ -32,7 +32,7 @@ def _fires_by_probability(answers: Answers) -> tuple[Array, Array, Array]:
 
 
 def _panels(
-    curve: Curve, metric: str, labels: tuple[str, str], figure: "matplotlib.figure.Figure", results: Results
+    curve: Curve, metric: str, labels: tuple[str, str], figure: matplotlib.figure.Figure, results: Results
 ) -> bool:
     from ai4fire.reporting.style import GREY, PALETTE
 

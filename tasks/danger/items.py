@@ -61,7 +61,7 @@ def _scored(source: Path, samples: Samples, options: DangerOptions) -> Samples:
 
 def _ids(samples: Samples) -> list[str]:
     """The published ids. They spell out the label, which is why no prompt or request holds an id."""
-    parts = zip(samples.fire, samples.number, samples.window_end + 1, strict=True)
+    parts = zip(samples.fire, samples.number, samples.target_dates, strict=True)
     return [f"mesogeos-{'pos' if fire else 'neg'}-{number:05d}-{day}" for fire, number, day in parts]
 
 
@@ -70,7 +70,7 @@ def fold_of(item_id: str) -> int:
 
 
 def _cells(samples: Samples) -> list[dict[str, Any]]:
-    places = zip(samples.longitude.tolist(), samples.latitude.tolist(), (samples.window_end + 1).tolist(), strict=True)
+    places = zip(samples.longitude.tolist(), samples.latitude.tolist(), samples.target_dates.tolist(), strict=True)
     drivers = zip(summarize(samples.daily), samples.static, strict=True)
     return [place_and_day(*place) | as_inputs(*numbers) for place, numbers in zip(places, drivers, strict=True)]
 

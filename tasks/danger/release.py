@@ -58,7 +58,7 @@ def _climatology(path: Path) -> dict[str, Any] | None:
     try:
         months = json.loads(path.read_bytes())
         return {key: rounded(np.array([table[name] for name in DAILY], float)) for key, table in months.items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise InputError(f"{path}: does not hold a mean and a deviation for each month and driver.") from None
 
 

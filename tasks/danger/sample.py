@@ -22,7 +22,7 @@ def _share(logit: Array) -> Array:
 def _columns(generator: np.random.Generator, ends: Array, *, fire: bool) -> dict[str, Array]:
     """Each broadcasts to samples x days. Fires follow a hot, dry, windy spell, more often in wild land."""
     count, day = len(ends), np.arange(WINDOW_DAYS)
-    time = ends[:, None] + (day + 1 - WINDOW_DAYS)
+    time = ends[:, None] + (day + 1 - WINDOW_DAYS).astype("timedelta64[D]")
 
     def noise(scale: float, days: int = WINDOW_DAYS) -> Array:
         return generator.normal(0, scale, (count, days))
@@ -74,7 +74,7 @@ def write(folder: Path, samples: Mapping[tuple[int, int], int] = SAMPLES) -> Pat
             count = total // 3 if fire else total - total // 3
             years = generator.integers(first - 1970, last - 1969, count).astype("datetime64[Y]")
             day_of_year = generator.normal(210, 60 if fire else 95, count).astype(int) % 364
-            ends.append(years.astype("datetime64[D]") + day_of_year)
+            ends.append(years.astype("datetime64[D]") + day_of_year.astype("timedelta64[D]"))
         shape = (sum(map(len, ends)), WINDOW_DAYS)
         columns = {
             column: np.broadcast_to(values.round(6) if values.dtype == float else values, shape).ravel()

@@ -42,8 +42,12 @@ class Samples:
     def __len__(self) -> int:
         return len(self.fire)
 
-    def take(self, rows: Array) -> "Samples":
+    def take(self, rows: Array) -> Samples:
         return Samples(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def target_dates(self) -> Array:
+        return self.window_end + np.timedelta64(1, "D")
 
     @property
     def year(self) -> Array:
@@ -104,7 +108,7 @@ def _read(path: Path, *, fire: bool) -> Samples:
     return Samples(np.full(len(rows), fire), number[last].astype(int), day[last], place[0], place[1], daily, static)
 
 
-def _windows(table: "Table", number: Array, day: Array) -> Array:
+def _windows(table: Table, number: Array, day: Array) -> Array:
     """samples x days: the table's rows, whatever their order in the file."""
     order = np.lexsort((day, number))
     numbers, starts, sizes = np.unique(number[order], return_index=True, return_counts=True)
@@ -119,6 +123,6 @@ def _windows(table: "Table", number: Array, day: Array) -> Array:
     return rows
 
 
-def _require(table: "Table", column: str, holds: Array, cause: str, rows: Array | None = None) -> None:
+def _require(table: Table, column: str, holds: Array, cause: str, rows: Array | None = None) -> None:
     if not holds.all():
         raise table.fault(int(holds.argmin() if rows is None else rows[~holds][0]), column, cause)

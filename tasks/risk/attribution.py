@@ -23,7 +23,7 @@ def shapley_values(
         average = predict(np.zeros_like(windows[part]))
         for order in orders:
             shown, before = np.zeros_like(windows[part]), average
-            for group in order:
+            for group in order.tolist():
                 shown[..., groups[group]] = windows[part][..., groups[group]]
                 after = predict(shown)
                 values[part, group] += after - before

@@ -60,7 +60,8 @@ class Features:
             yield name, self._grid(values)
         for name, values in history.afterwards.items():
             yield f"recent {name}", self._grid(np.arcsinh(values), late=1)
-        calendar = pd.DatetimeIndex(history.panel.date.min() + np.arange(self._shape[1]) - (WINDOW - 1))
+        offsets = (np.arange(self._shape[1]) - (WINDOW - 1)).astype("timedelta64[D]")
+        calendar = pd.DatetimeIndex(history.panel.date.min() + offsets)
         angle = 2 * np.pi * calendar.day_of_year.to_numpy() / 365.25
         yield "season", np.sin(angle)
         yield "season", np.cos(angle)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 COLUMNS = 4
 
 
-def _responses(results: Results) -> tuple[str, dict[str, "Response"]]:
+def _responses(results: Results) -> tuple[str, dict[str, Response]]:
     """The first outcome, and every system's response to it."""
     outcome = next(iter(results.answers.values())).shared["outcomes"][0]
     return outcome, {
@@ -25,7 +25,7 @@ def _responses(results: Results) -> tuple[str, dict[str, "Response"]]:
     }
 
 
-def _pareto(figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _pareto(figure: matplotlib.figure.Figure, results: Results) -> bool:
     from ai4fire.reporting.signal_figures import draw_pareto
 
     outcome, fits = _responses(results)
@@ -35,7 +35,7 @@ def _pareto(figure: "matplotlib.figure.Figure", results: Results) -> bool:
     return True
 
 
-def _response(figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _response(figure: matplotlib.figure.Figure, results: Results) -> bool:
     from ai4fire.signals.monotonic import MIN_COUNT
 
     outcome, fits = _responses(results)

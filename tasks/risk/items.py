@@ -44,7 +44,7 @@ def zone_days(source: Path, options: RiskOptions) -> ItemSet:
     return ItemSet(list(items.values()), shared, panel.notes, systems)
 
 
-def _items(history: "History", block_days: int) -> dict[int, Item]:
+def _items(history: History, block_days: int) -> dict[int, Item]:
     from ai4fire.signals.intervals import date_blocks
 
     panel, rows = history.panel, np.flatnonzero(history.test)
@@ -61,7 +61,7 @@ def _items(history: "History", block_days: int) -> dict[int, Item]:
     return items
 
 
-def _brief(items: list[Item], rows: Array, systems: "Systems", seed: int) -> None:
+def _brief(items: list[Item], rows: Array, systems: Systems, seed: int) -> None:
     from .evidence import day_drivers
 
     history = systems.history

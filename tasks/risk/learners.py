@@ -52,7 +52,7 @@ def tuned(probabilities: Probabilities, history: History, features: Features, ou
 
 def fit_logistic(history: History, features: Features, outcome: str) -> Probabilities:
     rows = known_rows(history, outcome, history.train)
-    model = LogisticRegression(C=0.1, max_iter=2_000).fit(features.flat(rows), history.classes[outcome][rows])
+    model = LogisticRegression(alpha=10.0, max_iter=2_000).fit(features.flat(rows), history.classes[outcome][rows])
 
     def probabilities(windows: Windows) -> Floats:
         chances = np.zeros((len(windows), LEVELS))

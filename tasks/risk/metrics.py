@@ -42,7 +42,7 @@ class Fit:
         self._values: dict[bytes, dict[int | str, Array]] = {}
 
     @classmethod
-    def of(cls, answers: Answers, outcome: str) -> "Fit":
+    def of(cls, answers: Answers, outcome: str) -> Fit:
         fits: dict[str, Fit] = vars(answers).setdefault("risk_fits", {})
         if outcome not in fits:
             fits[outcome] = cls(answers, outcome)

@@ -27,7 +27,7 @@ def asked_rows(history: History, options: RiskOptions) -> Ints:
     return np.flatnonzero(ready & np.isin(panel.date, dates[: options.days]))
 
 
-def _training_load(history: History) -> "pd.Series[float]":
+def _training_load(history: History) -> pd.Series[float]:
     return pd.Series(next(iter(history.panel.outcomes.values()))[history.train])
 
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def _draw(figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _draw(figure: matplotlib.figure.Figure, results: Results) -> bool:
     calls = {
         f"{system}, {arm}" if arm else system: (answers.column("minutes_since_plume"), answers.value == 1)
         for (system, arm), answers in results.answers.items()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 RATIOS = (0.5, 1.0, 1.5)  # the ticks; the ends are the limits
 
 
-def _dots(titles: Mapping[str, str], figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _dots(titles: Mapping[str, str], figure: matplotlib.figure.Figure, results: Results) -> bool:
     """A panel per metric, a line per system and a dot per arm, with its interval."""
     from ai4fire.reporting.style import GREY, MARKERS, PALETTE
 
@@ -57,7 +57,7 @@ def _ratios(answers: Answers) -> Array:
     return shown
 
 
-def _against_median(figure: "matplotlib.figure.Figure", results: Results) -> bool:
+def _against_median(figure: matplotlib.figure.Figure, results: Results) -> bool:
     """A small panel per model."""
     from ai4fire.reporting.style import BLUE, ORANGE
 

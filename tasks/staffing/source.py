@@ -79,7 +79,7 @@ def read_runs(path: Path, options: StaffingOptions) -> tuple[list[Run], list[str
     return [records[start:end] for start, end in pairwise([*starts, len(records)])], notes
 
 
-def _reports(path: Path, options: StaffingOptions, notes: list[str]) -> "pd.DataFrame":
+def _reports(path: Path, options: StaffingOptions, notes: list[str]) -> pd.DataFrame:
     """A row per report, and a column for each field that the file has."""
     import pandas as pd
 
@@ -100,7 +100,7 @@ def _reports(path: Path, options: StaffingOptions, notes: list[str]) -> "pd.Data
     return pd.DataFrame(fields)
 
 
-def _table(path: Path, options: StaffingOptions) -> tuple["Table", dict[str, str]]:
+def _table(path: Path, options: StaffingOptions) -> tuple[Table, dict[str, str]]:
     """The table and each field's column: the mapped one, else the ICS-209-PLUS one, else the field's own name."""
     from ai4fire.data.table import read_table
 
@@ -136,7 +136,7 @@ def _table(path: Path, options: StaffingOptions) -> tuple["Table", dict[str, str
     return table, columns
 
 
-def _read(table: "Table", field: str, column: str, options: StaffingOptions) -> Array:
+def _read(table: Table, field: str, column: str, options: StaffingOptions) -> Array:
     if field == "hectares":
         in_hectares = {unit: factor / ACRES_PER_HECTARE for unit, factor in _AREA.items()}
         return table.numbers(column, units=in_hectares) * ACRES_PER_HECTARE
@@ -172,14 +172,14 @@ def _text(field: str, cell: str) -> str | None:
     return cell.upper() if field == "state" else cell[:NARRATIVE_CHARACTERS]
 
 
-def _in_time_order(reports: "pd.DataFrame") -> "pd.DataFrame":
+def _in_time_order(reports: pd.DataFrame) -> pd.DataFrame:
     """Reports with one time stamp keep the file's order, or its reverse if the file lists the newest first."""
     steps = reports.groupby("incident_id")["report_date"].diff().dt.total_seconds()
     newest_first = (steps < 0).sum() > (steps > 0).sum()
     return reports.iloc[:: -1 if newest_first else 1].sort_values("report_date", kind="stable")
 
 
-def _days(reports: "pd.DataFrame", notes: list[str]) -> "pd.DataFrame":
+def _days(reports: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """A row per incident and day, with each field's last stated value."""
     reports = reports.assign(report_date=reports["report_date"].dt.normalize())
     days = reports.groupby(["incident_id", "report_date"], as_index=False).last()
@@ -198,7 +198,7 @@ def _days(reports: "pd.DataFrame", notes: list[str]) -> "pd.DataFrame":
     return days
 
 
-def _apart_by_season(days: "pd.DataFrame", notes: list[str]) -> "pd.DataFrame":
+def _apart_by_season(days: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Agencies reuse names and numbers, so an id that comes back in another season is another fire."""
     returns = days.groupby("incident_id")["report_date"].diff().dt.days > DAYS_BETWEEN_SEASONS
     if not returns.any():

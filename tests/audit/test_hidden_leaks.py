@@ -34,7 +34,7 @@ def decimals(random, marks):
 
 def clock_times(random, marks):
     minutes = 1440 * random.integers(900, size=ROWS) + np.array(marks) * random.integers(1, 1440, ROWS)
-    return np.datetime64("2020-01-01T00:00") + minutes
+    return np.datetime64("2020-01-01T00:00") + minutes.astype("timedelta64[m]")
 
 
 @pytest.mark.parametrize("write", [paths, decimals, clock_times])

@@ -142,7 +142,8 @@ def test_a_third_party_check_runs_and_the_checks_before_a_run_load_nothing_heavy
     (info / "entry_points.txt").write_text("[ai4fire.audits]\nmine = mine:check\n")
     Path("mine.py").write_text(
         "from ai4fire.auditing.contract import Check, Finding\n"
-        "check = Check(lambda data: [Finding('note', None, 'Seen.', 'Nothing.', rows=[1])], always=['items'])\n"
+        "def find(data: ImportedOnlyForTypeChecking): return [Finding('note', None, 'Seen.', 'Nothing.', rows=[1])]\n"
+        "check = Check(find, always=['items'])\n"
     )
     script = """
 import sys

@@ -140,7 +140,7 @@ def test_a_resample_scores_as_its_days_written_out():
 
 def test_intervals_cover_the_true_recall_when_good_and_bad_days_come_in_spells():
     random, covered = np.random.default_rng(0), 0
-    dates = np.datetime64("2021-07-01") + np.arange(91)
+    dates = np.datetime64("2021-07-01") + np.arange(91).astype("timedelta64[D]")
     for trial in range(60):
         skill = np.repeat(random.beta(2, 2, 19), 5)[2:93]
         season = Season([tally(random.random(8) < chance, range(8)) for chance in skill])

@@ -33,9 +33,9 @@ def test_a_resample_equals_a_refit_on_the_repeated_rows(seed, zones, days, fille
     random = np.random.default_rng(seed)
     day, zone = np.nonzero((random.random((days, zones)) < filled) | (np.arange(days) == 0)[:, None])
     level, outcome = random.binomial(4, 0.4, len(day)).astype(float), random.gamma(1, 50, len(day))
-    block = date_blocks(START + day, 3)
+    block = date_blocks(START + day.astype("timedelta64[D]"), 3)
     counts = draw_counts(block.max() + 1, 3, seed)
-    deltas = Response(level, outcome, zone, START + day, block).deltas(counts)
+    deltas = Response(level, outcome, zone, START + day.astype("timedelta64[D]"), block).deltas(counts)
     for draw, count in enumerate(counts.T):
         rows = np.repeat(np.arange(len(day)), count[block])
         expected = dense_deltas(level[rows], outcome[rows], zone[rows], day[rows])
@@ -61,7 +61,7 @@ def test_weeks_are_iso_weeks():
 
 def test_intervals_seldom_condemn_or_praise_a_useless_signal():
     random = np.random.default_rng(0)
-    zone, date = np.tile(np.arange(10), 100), np.repeat(START + np.arange(100), 10)
+    zone, date = np.tile(np.arange(10), 100), np.repeat(START + np.arange(100).astype("timedelta64[D]"), 10)
     held = []
     for seed in range(120):
         level, fires = random.integers(0, 5, (20, 10)).repeat(5, 0), random.gamma(1, 1, (20, 10)).repeat(5, 0)

@@ -20,7 +20,7 @@ def read_json(path: Path, request: Request) -> Records:
             return json.loads(text)
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {line + error.lineno - 1}: is not valid JSON: {error.msg}.") from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise InputError(f"{path}, line {line}: is nested too deeply, or holds an endless number.") from None
 
     with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as file:

@@ -4,20 +4,19 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from ai4fire.data.grids.layer import Dates
 from ai4fire.data.grids.scene import Day, Scene
 from ai4fire.errors import InputError
 
-T = TypeVar("T")
 log = logging.getLogger("ai4fire")
 DAYS_PER_TASK = 16
 CONNECT_SECONDS = 10
 PROGRESS_SECONDS = 15
 
 
-def each_day(reduce: Callable[[Day], T], scene: Scene, scheduler: Any = None) -> list[T]:
+def each_day[T](reduce: Callable[[Day], T], scene: Scene, scheduler: Any = None) -> list[T]:
     """`scheduler` is the address of a running Dask scheduler, or a client connected to one."""
     if scheduler is not None:
         return _on_cluster(reduce, scene, scheduler)
@@ -30,7 +29,7 @@ def each_day(reduce: Callable[[Day], T], scene: Scene, scheduler: Any = None) ->
     return results
 
 
-def _on_cluster(reduce: Callable[[Day], T], scene: Scene, scheduler: Any) -> list[T]:
+def _on_cluster[T](reduce: Callable[[Day], T], scene: Scene, scheduler: Any) -> list[T]:
     from dask.delayed import delayed
     from distributed import KilledWorker
 
@@ -50,7 +49,7 @@ def _on_cluster(reduce: Callable[[Day], T], scene: Scene, scheduler: Any) -> lis
             ) from error
 
 
-def _task(reduce: Callable[[Day], T], scene: Scene, batches: Sequence[Dates]) -> list[T]:
+def _task[T](reduce: Callable[[Day], T], scene: Scene, batches: Sequence[Dates]) -> list[T]:
     return [reduce(day) for day in scene.read(batches)]
 
 

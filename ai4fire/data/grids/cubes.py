@@ -94,7 +94,7 @@ def _time_axis(array: xr.DataArray, place: str) -> tuple[Hashable | None, Dates 
                 stamps = xr.coders.CFDatetimeCoder(use_cftime=False).decode(axis.to_base_variable()).values
                 if stamps.dtype.kind not in "iuf" and not np.isnat(days := stamps.astype("datetime64[D]")).any():
                     return dim, days
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 pass
             if axis.size > 1:
                 hint = "Give it units such as 'days since 2020-01-01' in the standard calendar"

@@ -41,7 +41,7 @@ class Grid:
         y, x = self.y, self.x
         return f"{len(y)} x {len(x)} cells, y {y[0]:.8g} to {y[-1]:.8g}, x {x[0]:.8g} to {x[-1]:.8g}"
 
-    def turn_onto(self, other: "Grid", name: str, other_name: str) -> tuple[slice, slice]:
+    def turn_onto(self, other: Grid, name: str, other_name: str) -> tuple[slice, slice]:
         """The slices that put this grid's rows and columns in the other's order. Nothing is ever resampled."""
         if self.crs and other.crs and self.crs != other.crs and not self._stays_put_in(other.crs):
             cause = f"the coordinate systems differ: {_label(self.crs)} against {_label(other.crs)}. Reproject one"
@@ -85,7 +85,8 @@ def _nearest(centres: Floats, points: Floats) -> NDArray[np.intp]:
     order = np.argsort(centres)
     ranked = np.pad(centres[order], 1, mode="reflect", reflect_type="odd")
     edges = (ranked[:-1] + ranked[1:]) / 2
-    return np.concatenate([[-1], order, [-1]])[np.searchsorted(edges, points, "right")]
+    cells: NDArray[np.intp] = np.concatenate([[-1], order, [-1]])
+    return cells[np.searchsorted(edges, points, "right")]
 
 
 def _crs(text: str | None) -> Any:

@@ -21,7 +21,7 @@ class Raster:
     factor: float = 1
     offset: float = 0
 
-    def turned(self, order: tuple[slice, slice]) -> "Raster":
+    def turned(self, order: tuple[slice, slice]) -> Raster:
         return replace(self, stored=self.stored[order])
 
     def values(self, cells: Any = slice(None)) -> NDArray[np.float64]:

@@ -33,7 +33,7 @@ def find(text: str | Path, file: Path) -> Source:
     """A bare word is first a variable of `file`, so that a folder of the same name cannot stand in for it."""
     if isinstance(text, Path):
         return Source(text)
-    if not os.path.exists(text):  # noqa: PTH110 - Path.exists raises on a name too long to be a path
+    if not os.path.exists(text):  # noqa: PTH110 - to pathlib, empty text is the current folder
         path, _, variable = text.rpartition(":")
         if variable and path and not re.search(r"[/\\]", variable):
             return Source(Path(path), variable)

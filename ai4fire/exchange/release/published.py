@@ -30,7 +30,7 @@ METRICS = {
 def _json(path: Path, kind: type) -> Any:
     try:
         found = json.loads(path.read_bytes()) if path.is_file() else kind()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         found = None
     if not isinstance(found, kind):
         raise InputError(f"{path}: is not the release's JSON. Restore the file, or move it away.")

@@ -93,7 +93,7 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
                 row = _DECODER.decode(line)
                 if _SURROGATE.search(line):  # half an emoji cannot be stored
                     row = json.loads(json.dumps(row, ensure_ascii=False).encode(errors="replace"))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 row = None
             if not isinstance(row, dict) or not isinstance(row.get("item_id"), str):
                 raise InputError(f"{path}, line {number}: is not a JSON object with an item_id. Is the file whole?")

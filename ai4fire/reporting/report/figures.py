@@ -78,7 +78,7 @@ def _wanted(card: Scorecard, spent: Spent) -> Iterator[tuple[str, str, Draw]]:
             yield own.name, own.caption, partial(_draw_own, own, results)
 
 
-def _draw_own(own: task.Figure, results: task.Results, figure: "Figure") -> bool:
+def _draw_own(own: task.Figure, results: task.Results, figure: Figure) -> bool:
     return own.draw(figure, results)
 
 
