@@ -1,6 +1,6 @@
 """Every speed figure in docs/speed.md. Exits 1 if a target is missed.
 
-python benchmarks/speed.py   takes a quarter of an hour, and installs the peers on first use. Each part also runs alone.
+python benchmarks/speed.py   takes up to half an hour, and installs the peers on first use. Each part also runs alone.
 """
 
 import subprocess
